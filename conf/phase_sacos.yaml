@@ -2,7 +2,7 @@ title: SACOS beside RMC at equal sampling rates
 caption: SACOS measures m numbers of every column; RMC samples as many single entries.
 methods:
   sacos: {}
-  rmc: {lam: [0.2, 0.3, 0.45, 0.6], tol: "${sized:1e-2,1e-3,1e-4}"}
+  rmc: {lam: [0.3, 0.4, 0.55], tol: "${sized:1e-2,1e-3,3e-4}"}
 r: ${grid:1,40}
 k: ${grid:20,980,20}
 m: [10, 20, 30]
