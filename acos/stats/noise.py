@@ -6,9 +6,16 @@ import numpy as np
 from scipy.special import chdtri
 
 from acos.stats.projection import Distances
-from acos.typing import Floats
+from acos.typing import Flags, Floats
 
 FALSE_ALARMS = 0.01
+
+
+def distinct(values: Floats) -> Flags:
+    """True at the first of each value. Copies of a column hold one draw of the noise."""
+    first = np.zeros(len(values), bool)
+    first[np.unique(values, return_index=True)[1]] = True
+    return first
 
 
 def noise_level(distances: Distances) -> float:
@@ -16,7 +23,7 @@ def noise_level(distances: Distances) -> float:
 
     The lowest tenth gives an upper bound, and medians of the columns that it explains close in.
     """
-    usable = (distances.dof > 0) & (distances.distance > 0)
+    usable = (distances.dof > 0) & (distances.distance > 0) & distinct(distances.distance)
     if not usable.any():
         return 0.0
     rss = distances.distance[usable] ** 2
@@ -37,10 +44,11 @@ def noise_cutoff(distances: Distances, sigma: float) -> Floats:
     dof = np.maximum(distances.dof, 1)
     counts, which = np.unique(dof, return_inverse=True)
     squares, variance, overdispersion = distances.distance**2 / dof, sigma**2, 1.0
+    usable = (squares > 0) & distinct(distances.distance)
     for _ in range(5):
         tails = chdtri(counts / overdispersion, FALSE_ALARMS / len(dof)) * overdispersion / counts
         limit = variance * tails[which]
-        explained = (squares <= limit) & (squares > 0)
+        explained = (squares <= limit) & usable
         if not explained.any():
             break
         variance = squares[explained].mean()

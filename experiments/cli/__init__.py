@@ -15,6 +15,7 @@ COMMANDS = {
     "plot": "draw a run's figures again from its table",
     "replay": "run one trial of a run again",
     "report": "write one HTML page from the runs in a folder",
+    "archive": "copy a run's figures, summary and settings, without its trials",
     "plan": "show the measurements that the theorem asks for, and those that suffice",
 }
 

@@ -26,8 +26,9 @@ def run(args: argparse.Namespace) -> None:
     from acos.experiments.cli.status import show_status
     from acos.experiments.reporting.plot import parse_settings, plot_run
     from acos.experiments.reporting.results import publish
+    from acos.experiments.storage.archive import is_archive
 
-    if not args.overrides:
+    if not args.overrides and not is_archive(args.folder):
         print(*publish(*show_status(args.folder), args.folder), sep="\n")
         return
     settings = parse_settings(args.overrides)

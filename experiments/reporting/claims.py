@@ -1,6 +1,6 @@
 """The talk's claims, each with its pass mark and the rule that applies it to a run."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -48,9 +48,12 @@ class Verdict(NamedTuple):
     run: Evidence | None = None
 
 
-def verdicts(runs: Mapping[str, list[Evidence]]) -> list[Verdict]:
+def verdicts(runs: Iterable[Evidence]) -> list[Verdict]:
     """Each claim is judged on the first run of its experiment that is fit to judge it."""
-    return [judge(claim, runs.get(claim.experiment, [])) for claim in CLAIMS]
+    named = [(run.study.config.name, run) for run in runs]
+    return [
+        judge(claim, [run for name, run in named if name == claim.experiment]) for claim in CLAIMS
+    ]
 
 
 def judge(claim: Claim, runs: list[Evidence]) -> Verdict:

@@ -70,8 +70,13 @@ class Evidence:
     """One run of a packaged experiment. `shortfall` says if what was read had too few trials."""
 
     def __init__(self, study: Study, table: pd.DataFrame, summary: pd.DataFrame) -> None:
-        self.study, self.table, self._summary = study, table, summary
+        self.study, self.table, self.whole_summary = study, table, summary
         self.shortfall = ""
+
+    @property
+    def trials(self) -> int:
+        is_sweep = isinstance(self.study, Sweep)
+        return int(self.whole_summary["trials"].sum()) if is_sweep else len(self.table)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -103,7 +108,8 @@ class Evidence:
             raise NoVerdictError(
                 f"the run is off the claim's settings: it lacks {describe(absent)}"
             )
-        return self._summary.iloc[[places[_key(x)] for x in wanted]] if wanted else self._summary
+        whole = self.whole_summary
+        return whole.iloc[[places[_key(x)] for x in wanted]] if wanted else whole
 
     def cells(self, method: str) -> pd.DataFrame:
         """A method's cells of a phase diagram, each at its best lam, with its rate of `success`."""

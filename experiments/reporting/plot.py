@@ -18,6 +18,7 @@ from acos.experiments.reporting.figures import drawn
 from acos.experiments.reporting.latex import latex_table
 from acos.experiments.reporting.results import own_figures
 from acos.experiments.reporting.style import save
+from acos.experiments.storage.archive import is_archive, open_archive
 from acos.experiments.storage.folder import open_run
 from acos.experiments.studies.base import Study
 from acos.files import write_file
@@ -50,10 +51,15 @@ def plot_run(folder: Path, settings: dict[str, Any], out: Path | None, keep: boo
     """Draw a run with other settings. With no `out` it goes to FOLDER/plots, if `keep`."""
     if out and not out.is_dir() and out.suffix and out.suffix.lower() not in FORMATS:
         raise InputError(f"out={out} must be a folder, or end in one of {', '.join(FORMATS)}")
-    study, table, _ = open_run(folder)
-    config, table = study.config, study.select(table)
+    if is_archive(folder):
+        study, summary, table, _ = open_archive(folder)
+        if bytes in study.measures.values():
+            raise InputError(f"{folder} is an archive, which lacks the pictures of a gallery")
+    else:
+        study, table, _ = open_run(folder)
+        summary = study.summarise(table := study.select(table))
+    config = study.config
     _apply(study, settings)
-    summary = study.summarise(table)
     if hasattr(config, "also_draw"):
         config.also_draw = []
     if out and not out.is_dir() and out.suffix:

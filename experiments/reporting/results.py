@@ -11,8 +11,11 @@ import pandas as pd
 from acos.errors import InputError
 from acos.experiments.config.saved import to_yaml
 from acos.experiments.reporting.spreadsheet import as_text
+from acos.experiments.storage.archive import ITEMS, SUMMARY, is_archive, write_archive
+from acos.experiments.storage.folder import open_run
 from acos.experiments.storage.provenance import read_provenance
 from acos.experiments.studies.base import Study, count_trials, describe
+from acos.experiments.studies.benchmark import Benchmark
 from acos.files import write_file
 
 MAX_NAMED = 10
@@ -73,6 +76,25 @@ def current_pictures(
     if not (is_current and saved.exists() and saved.read_bytes() == text):
         publish(study, table, folder, summary)
     return [Picture(path, stamp["footnote"]) for path, stamp in stamps().items()]
+
+
+def archive(folder: Path, out: Path) -> list[str]:
+    """Write a run's archive, and return its `account`."""
+    if out.exists() and not is_archive(out) and (out.is_file() or any(out.iterdir())):
+        raise InputError(f"{out} is neither an empty folder nor an archive; name a new one")
+    study, table, _ = open_run(folder)
+    summary = study.summarise(chosen := study.select(table))
+    pictures = current_pictures(study, table, folder, summary)
+    # Half of a summary's bytes are the intervals of metrics that no figure shows.
+    shown = getattr(study.config, "drawn", {}).values()
+    unused = [x for x in summary.filter(regex="_(low|high)$") if x.rpartition("_")[0] not in shown]
+    tables = {SUMMARY: _as_csv(summary.drop(columns=unused if shown else []))}
+    if isinstance(study, Benchmark):
+        measures = [name for name, kind in study.measures.items() if kind is not bytes]
+        tables[ITEMS] = _as_csv(chosen[[*study.axes, "trial", "status", *measures]])
+    state = account(study, table, folder)
+    write_archive(out, study, tables, state, {path.stem: note for path, note in pictures})
+    return state
 
 
 def own_figures(study: Study) -> list[str]:

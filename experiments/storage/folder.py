@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from acos.errors import InputError
 from acos.experiments.config.saved import read_saved, to_yaml
+from acos.experiments.storage.archive import is_archive
 from acos.experiments.storage.lock import LOCKS, RunLock
 from acos.experiments.storage.parquet import arrow_schema, read_table, write_table
 from acos.experiments.storage.provenance import is_provenance, read_provenance, record_provenance
@@ -37,6 +38,8 @@ def open_run(folder: Path) -> SavedRun:
 
 def open_study(folder: Path) -> Study:
     """Needs neither the run's input files nor its methods, which may have changed since."""
+    if is_archive(folder):
+        raise InputError(f"{folder} is an archive, with no trials; `report` and `plot` read it")
     if not (folder / "config.yaml").is_file() or not (folder / "cells.parquet").is_file():
         raise InputError(f"{folder} is not a run's folder: it lacks config.yaml or cells.parquet")
     config = read_saved(folder / "config.yaml", schema_of)

@@ -58,8 +58,10 @@ def gap_rank(values: Floats, size: int) -> int:
 def score(basis: Floats, Y: Floats) -> Scored:
     """Distances from the span, against the noise that they show: the rule of SACOS."""
     distances, rounding = orthogonal_distances(basis, Y), ROUNDING_ERROR * lengths(Y)
-    inside = np.count_nonzero(distances.distance < rounding / 10)
-    near = np.count_nonzero(distances.distance < rounding * 10) - inside
+    inside, near = (
+        np.unique(rounding[distances.distance < factor * rounding]).size for factor in (0.1, 10)
+    )
+    near -= inside
     # Even a few columns show that there is no noise, unless they are only the tail of the rest.
     noiseless = inside > 2 * basis.shape[1] + 10 * near
     return Subspace(basis, 0.0 if noiseless else noise_level(distances)).score(Y)
