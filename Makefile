@@ -1,14 +1,16 @@
 PYTHON ?= python3
 SIZE ?= quick
 ARGS ?=
+COG ?= -r
 BIN := .venv/bin
 READY := .venv/ready
+PAPER_MINUTES := 290
 LOWEST := build/lowest
 PYTEST := pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 NAMES := $(sort $(basename $(notdir $(wildcard conf/*.yaml))))
 EXPERIMENTS := phase_acos $(filter-out phase_acos,$(NAMES))
 
-.PHONY: help figures paper report test test-lowest lint bench $(EXPERIMENTS)
+.PHONY: help figures paper report reference docs test test-lowest lint bench $(EXPERIMENTS)
 .NOTPARALLEL:  # an experiment uses every core, and one of them is a timing
 
 help: ## list the targets
@@ -19,7 +21,8 @@ help: ## list the targets
 figures: $(EXPERIMENTS) ## draw every figure on a coarse grid, in outputs/quick
 
 paper: ## run every experiment at full size, in outputs/paper; resumes if stopped
-	@echo "This takes about 10 CPU hours: 5 hours on two cores. Stop it and resume at will."
+	@cores=$$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN); echo "This takes $(PAPER_MINUTES) CPU minutes \
+	on a recent processor: about $$(($(PAPER_MINUTES) / cores + 5)) minutes on these $$cores cores. Stop it and resume at will."
 	$(MAKE) figures SIZE=paper
 
 $(EXPERIMENTS): $(READY)
@@ -27,6 +30,20 @@ $(EXPERIMENTS): $(READY)
 
 report: $(READY) ## write outputs/report.html from the runs so far
 	$(BIN)/acos report outputs
+
+reference: $(READY) ## renew outputs/reference from the runs of `make paper`
+	for run in outputs/paper/*/; do \
+		$(BIN)/acos archive "$$run" "outputs/reference/$$(basename "$$run")" || exit; done
+
+# The tables come from outputs/reference. COG=--check fails on one that is stale.
+docs: .venv/docs ## renew the docs' tables, and build the site in build/docs
+	$(BIN)/cog $(COG) -I docs -p 'from tables import *' --verbosity=1 $$(grep -l '\[\[\[cog' docs/*.md)
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --doctree-dir build/doctrees docs build/docs
+	@echo build/docs/index.html
+
+.venv/docs: $(READY)
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints requirements.txt --editable '.[docs]'
+	touch $@
 
 test test-lowest: export OPENBLAS_NUM_THREADS = 1# pytest already has a process on each core
 test: $(READY) ## run the tests

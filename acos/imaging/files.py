@@ -25,7 +25,9 @@ def read_image(path: str | Path) -> np.ndarray:
         ):
             colour_tiff = image.format == "TIFF" and image.mode in ("RGB", "RGBA")
             if colour_tiff and np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8:
-                return as_image(_deep_tiff(path, image))
+                return as_image(_as_displayed(_deep_tiff(path, image), image))
+            if image.format == "PNG" and image.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B"):
+                return as_image(_as_displayed(_deep_png(path, image), image))
             ImageOps.exif_transpose(image, in_place=True)
             return as_image(image)
     except UnidentifiedImageError as error:
@@ -41,7 +43,17 @@ def _deep_tiff(path: str | Path, image: Image.Image) -> np.ndarray:
 
     with tifffile.TiffFile(path) as file:
         page = file.pages.first
-        pixels = np.moveaxis(page.asarray(), page.axes.index("S"), 2)[..., : len(image.mode)]
+        return np.moveaxis(page.asarray(), page.axes.index("S"), 2)[..., : len(image.mode)]
+
+
+def _deep_png(path: str | Path, image: Image.Image) -> np.ndarray:
+    from imagecodecs import png_decode
+
+    image.load()  # so that a damaged file gets Pillow's message
+    return png_decode(Path(path).read_bytes())
+
+
+def _as_displayed(pixels: np.ndarray, image: Image.Image) -> np.ndarray:
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     # Orientations 5 to 8 are 1 to 4 (as stored, mirrored, turned, upside down), transposed.
     pixels = pixels.swapaxes(0, 1) if orientation > 4 else pixels

@@ -18,7 +18,7 @@ from acos.errors import InputError
 from acos.files import atomic_write
 from acos.tables.model import TableModel
 
-FORMAT = 1
+FORMAT = 2  # 1 lacks `Model.edge`, whose default gives the scores that it was saved with
 HEADER = "acos_model"
 
 
@@ -64,7 +64,7 @@ def load_model(path: str | Path) -> tuple[TableModel, dict[str, Any]]:
             raise InputError("it is not a model that acos saved, or it is cut short")
         with np.load(path, allow_pickle=False) as arrays:
             text = arrays[HEADER].tobytes()
-            if (version := json.loads(text)["format"]) != FORMAT:
+            if (version := json.loads(text)["format"]) not in (1, FORMAT):
                 raise InputError(f"it has format {version}, which needs a newer release of acos")
             header = json.loads(text, object_hook=partial(_decode, arrays, _classes(TableModel)))
         if not isinstance(header["model"], TableModel):

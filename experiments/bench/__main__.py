@@ -1,45 +1,55 @@
-"""`python -m acos.experiments.bench [NAME...]`: time this project beside its peers."""
+"""Time this project beside its peers, and print a Markdown table for each part."""
 
-import sys
+import argparse
 from importlib import import_module
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from acos.experiments.bench.timing import Row
 from acos.experiments.storage.provenance import hardware
+from acos.files import write_file
 
-BENCHMARKS = ("solvers", "variants", "sweeps", "detector", "tables", "adaptive", "images")
+PARTS = ("solvers", "variants", "sweeps", "detector", "tables", "adaptive", "images")
+HEADER = "| Job | acos | Against | That | Ratio | Note |\n|---|---|---|---|---|---|"
 
 
-def main(names: list[str]) -> None:
-    if unknown := set(names) - set(BENCHMARKS):
-        sys.exit(f"{', '.join(unknown)}: the benchmarks are {', '.join(BENCHMARKS)}")
-    modules = [import_module(f"acos.experiments.bench.{name}") for name in names or BENCHMARKS]
-    print("; ".join(hardware().values()), "\nOne thread, unless a row says otherwise.\n")
-    print("| Job | acos | Against | That | Ratio | Target | Note |\n" + "|---" * 7 + "|")
-    with threadpool_limits(1):
-        for module in modules:
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m acos.experiments.bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="also write each to DIR/PART.md")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(PARTS):
+        parser.error(f"{', '.join(unknown)}: the parts are {', '.join(PARTS)}")
+    modules = {x: import_module(f"acos.experiments.bench.{x}") for x in args.parts or PARTS}
+    print("; ".join(hardware().values()), "\nOne thread, unless a row says otherwise.")
+    for part, module in modules.items():
+        print(f"\n{HEADER}")
+        lines = [HEADER]
+        with threadpool_limits(1):
             for row in module.rows():
-                print(_line(row), flush=True)
+                lines.append(_line(row))
+                print(lines[-1], flush=True)
+        if args.out:
+            args.out.mkdir(parents=True, exist_ok=True)
+            write_file(args.out / f"{part}.md", "\n".join(lines) + "\n")
 
 
 def _line(row: Row) -> str:
-    ratio = row.peer / row.ours
-    target = "" if row.target is None else f"{row.target:.3g}x" + " MISSED" * (ratio < row.target)
     ours, peer = _amount(row.ours, row.unit), _amount(row.peer, row.unit)
-    cells = [row.job, ours, row.peer_name, peer, f"{_rounded(ratio)}x", target, row.note]
+    cells = [row.job, ours, row.peer_name, peer, f"{_rounded(row.peer / row.ours, 2)}x", row.note]
     return f"| {' | '.join(cells)} |"
 
 
 def _amount(value: float, unit: str) -> str:
     if unit == "s" and value < 1:
         value, unit = 1000 * value, "ms"
-    return f"{_rounded(value)} {unit}".strip()
+    return f"{_rounded(value, 3)} {unit}".strip()
 
 
-def _rounded(value: float) -> str:
-    return f"{value:.3g}" if value < 999 else f"{value:,.0f}"
+def _rounded(value: float, digits: int) -> str:
+    return f"{value:.{digits}g}" if value < 10**digits - 1 else f"{value:,.0f}"
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

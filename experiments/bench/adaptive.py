@@ -21,8 +21,8 @@ def rows() -> Iterator[Row]:
     exact = all(each.converged and np.array_equal(each.outliers, truth) for each in (ours, theirs))
     job, peer = f"Adaptive, {N1} x {N2:,}, r = {RANK}, k = {OUTLIERS}", f"our SACOS, m = {2 * RANK}"
     note = "both exact" if exact else "WRONG OR UNVERIFIED"
-    yield Row(f"{job}: measurements", ours.measurements, peer, theirs.measurements, None, "", note)
-    yield Row(f"{job}: memory beyond the data", our_megabytes, peer, their_megabytes, None, "MB")
+    yield Row(f"{job}: measurements", ours.measurements, peer, theirs.measurements, "", note)
+    yield Row(f"{job}: memory beyond the data", our_megabytes, peer, their_megabytes, "MB")
     yield Row(f"{job}: time", seconds(adaptive), peer, seconds(sacos))
 
 

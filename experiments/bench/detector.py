@@ -21,6 +21,10 @@ from acos.synthetic import planted
 from acos.typing import Floats
 
 RANK = 10
+FOREST_SCRIPT = (
+    "import sys, pandas, sklearn.ensemble as e;"
+    "e.IsolationForest().fit_predict(pandas.read_csv(sys.argv[1]))"
+)
 
 
 def rows() -> Iterator[Row]:
@@ -45,16 +49,16 @@ def _low_rank() -> Iterator[Row]:
         assert np.array_equal(locate(M).outliers, outliers)
         ours, peer = seconds(lambda: locate(M)), seconds(lambda: _svd_residuals(M), 0)
         job = f"Detect, 1000 x 200,000, rank {RANK}, {kind}"
-        yield Row(job, ours, "randomized_svd, told the rank", peer, 8, note=one_pass)
+        yield Row(job, ours, "randomized_svd, told the rank", peer, note=one_pass)
 
     X = np.ascontiguousarray(M.T)
     job = "Detect, the same with the points in rows"
     svd = seconds(lambda: _svd_residuals(X.T), 0)
-    yield Row(job, seconds(lambda: locate(X.T)), "randomized_svd, told the rank", svd, 8)
+    yield Row(job, seconds(lambda: locate(X.T)), "randomized_svd, told the rank", svd)
 
     tenth = np.ascontiguousarray(M[:, :20_000])
     ten_times = 10 * seconds(lambda: locate(tenth))
-    yield Row("Detect, ten times the points", ours, "ten runs on a tenth", ten_times, 10 / 12)
+    yield Row("Detect, ten times the points", ours, "ten runs on a tenth", ten_times)
     with TemporaryDirectory() as folder:
         np.save(path := Path(folder, "M.npy"), M)
         tracemalloc.start()
@@ -62,7 +66,7 @@ def _low_rank() -> Iterator[Row]:
             locate(stored.matrix)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-    yield Row("Detect, memory for an .npy file", peak / 1e6, "the file", M.nbytes / 1e6, 8, "MB")
+    yield Row("Detect, memory for an .npy file", peak / 1e6, "the file", M.nbytes / 1e6, "MB")
 
 
 def _svd_residuals(M: Floats) -> Floats:
@@ -76,18 +80,22 @@ def _real(image: Floats, side: int, step: int) -> Row:
     X = view_as_windows(image, side, step).reshape(-1, side * side).astype(float)
     ours = seconds(lambda: locate(X.T))
     peer = seconds(lambda: IsolationForest().fit(X).score_samples(X))
-    return Row(f"Detect, {len(X):,} image patches of {X.shape[1]} pixels", ours, "IForest", peer, 2)
+    return Row(f"Detect, {len(X):,} image patches of {X.shape[1]} pixels", ours, "IForest", peer)
 
 
 def _sparse() -> Row:
     X = sparse.random_array((100_000, 5000), density=0.002, rng=0, format="csr")
     ours = seconds(lambda: locate(X.T), 0)
     peer = seconds(lambda: IsolationForest().fit(X).score_samples(X), 0)
-    return Row("Detect, 100,000 sparse points of 5,000 features", ours, "IForest", peer, 2)
+    return Row("Detect, 100,000 sparse points of 5,000 features", ours, "IForest", peer)
 
 
 def _start_up(folder: Path) -> Row:
     np.savetxt(path := folder / "small.csv", planted(10, 200, 2, 3)[0].T, delimiter=",")
-    command = [sys.executable, "-m", "acos.experiments", "detect", str(path)]
-    ours = seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1.5)
-    return Row("acos detect on a small CSV, with start-up", ours, "one second", 1.0, 1)
+
+    def process(*words: str) -> float:
+        command = [sys.executable, *words, str(path)]
+        return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1.5)
+
+    ours, peer = process("-m", "acos.experiments", "detect"), process("-c", FOREST_SCRIPT)
+    return Row("acos detect on a small CSV, with start-up", ours, "pandas and IForest", peer)

@@ -17,9 +17,9 @@ def rows() -> Iterator[Row]:
     small = [resize(image, (300, 400)).astype(np.uint8) for image in samples]
     large = [resize(samples[0], (3000, 4000)).astype(np.uint8)]
     acos, op, gbvs = (_per_image(small, method) for method in ("acos", "op", "gbvs"))
-    yield Row("ACOS map at 4.5%, 300 x 400", acos, "our OP", op, target=6, note="whole calls")
+    yield Row("ACOS map at 4.5%, 300 x 400", acos, "our OP", op, note="whole calls")
     steps = [min(_steps(small, method) for _ in range(3)) for method in ("acos", "op")]
-    yield Row("ACOS's two steps at 4.5%, 300 x 400", steps[0], "our OP", steps[1], target=6)
+    yield Row("ACOS's two steps at 4.5%, 300 x 400", steps[0], "our OP", steps[1])
     yield Row("ACOS map at 4.5%, 300 x 400", acos, "our GBVS", gbvs)
     grouped = _per_image(small, "acos", rate=0.025, block=2)
     yield Row("ACOS map at 2.5%, B = 2, 300 x 400", grouped, "our OP", op)

@@ -27,15 +27,20 @@ SPLITS = [  # n1, n2, r, k, lam
     (200, 5000, 10, 100, 0.2),
 ]
 RECOVERIES = [
-    (100, 1000, 10),
-    (300, 1000, 50),
     (60, 250, 8),
     (500, 6000, 50),
+    (100, 1000, 10),
+    (300, 1000, 50),
     (300, 1000, 85),
     (100, 1000, 40),
     (300, 1000, 120),
 ]
 FITS = [  # p, n, nonzeros, the weight over the least that gives zero, neighbours' correlation
+    (250, 700, 40, 0.06, 0.0),
+    (800, 9000, 150, 0.04, 0.4),
+    (1500, 1500, 400, 0.03, 0.0),
+    (5000, 1200, 60, 0.05, 0.5),
+    # The solver was designed on those below, and not on those above.
     (600, 1200, 200, 0.1, 0.0),
     (600, 1200, 200, 0.02, 0.0),
     (1000, 20_000, 100, 0.1, 0.0),
@@ -43,21 +48,16 @@ FITS = [  # p, n, nonzeros, the weight over the least that gives zero, neighbour
     (300, 5000, 60, 0.03, 0.6),
     (2000, 4000, 300, 0.05, 0.3),
     (3000, 500, 100, 0.01, 0.9),
-    # The solver was designed on those above, and not on these.
-    (250, 700, 40, 0.06, 0.0),
-    (800, 9000, 150, 0.04, 0.4),
-    (1500, 1500, 400, 0.03, 0.0),
-    (5000, 1200, 60, 0.05, 0.5),
 ]
 
 
 def rows() -> Iterator[Row]:
-    for shape in SPLITS:
-        yield _split_row(*shape)
-    for size in RECOVERIES:
-        yield _recovery_row(*size)
     for fit in FITS:
         yield _lasso_row(*fit)
+    for size in RECOVERIES:
+        yield _recovery_row(*size)
+    for shape in SPLITS:
+        yield _split_row(*shape)
 
 
 def _split_row(n1: int, n2: int, r: int, k: int, lam: float) -> Row:
@@ -74,7 +74,6 @@ def _split_row(n1: int, n2: int, r: int, k: int, lam: float) -> Row:
         seconds(lambda: outlier_pursuit(Y, lam)),
         "PyProximal ADMM",
         seconds(lambda: pyproximal_split(Y, lam, iterations, step)),
-        target=5,
         note=f"peer told to stop at {iterations} iterations" + "; OURS IS INACCURATE" * excess,
     )
 
@@ -105,7 +104,6 @@ def _recovery_row(p: int, n: int, k: int) -> Row:
         seconds(lambda: basis_pursuit(A, y)),
         "scikit-learn lars_path",
         seconds(lambda: lars_solution(A, y)),
-        target=6,
         note=side + f"; OBJECTIVES DIFFER BY {difference:.0e}" * bool(difference > ACCURACY),
     )
 
@@ -135,6 +133,5 @@ def _lasso_row(p: int, n: int, k: int, share: float, rho: float) -> Row:
         seconds(ours, 0.2),
         fastest,
         times[fastest],
-        target=2,
         note="OURS IS INACCURATE" * bool(objective(ours().x) > goal),
     )

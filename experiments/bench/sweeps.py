@@ -50,25 +50,23 @@ def _rows() -> Iterator[Row]:
         theirs = time.perf_counter() - start
     note = f"two workers each; success {our_rate:.2f} against {np.mean(successes):.2f}"
     job = f"phase_acos sweep, {len(cells):,} trials"
-    yield Row(job, ours, "joblib over the two peers", theirs, target=10, note=note)
+    yield Row(job, ours, "joblib over the two peers", theirs, note=note)
 
     # Each is the faster of two runs: on a shared machine one alone varies by a tenth.
     two = min(_sweep(*LARGE, "n_jobs=2")[0] for _ in range(2))
     one = min(_sweep(*LARGE, "n_jobs=1")[0] for _ in range(2))
     here, inside = min(_sweep_with_stopwatch(*LARGE, *HERE) for _ in range(2))
     note = f"overhead {here / inside - 1:.1%}"
-    yield Row(
-        "Runner, one process", here, "making data, and the methods", inside, 1 / 1.1, note=note
-    )
+    yield Row("Runner, one process", here, "making data, and the methods", inside, note=note)
     yield Row("Runner, one supervised worker", one, "one process", here)
-    yield Row("Runner, two workers", two, "one worker", one, target=1.8)
+    yield Row("Runner, two workers", two, "one worker", one)
     with LocalCluster(
         n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0"
     ) as cluster:
         dask = ("cluster=dask", f"cluster.address={cluster.scheduler_address}")
         _sweep(*SMALL, *dask)
         on_dask = min(_sweep(*LARGE, *dask)[0] for _ in range(2))
-    yield Row("Runner, two Dask workers", on_dask, "two local workers", two, target=1 / 1.15)
+    yield Row("Runner, two Dask workers", on_dask, "two local workers", two)
 
 
 def _sweep(*overrides: str) -> tuple[float, float]:

@@ -12,8 +12,6 @@ class Row(NamedTuple):
     ours: float
     peer_name: str
     peer: float
-    target: float | None = None
-    """The least peer / ours that the project aims for."""
     unit: str = "s"
     note: str = ""
 

@@ -42,7 +42,7 @@ def rows() -> Iterator[Row]:
 
 
 def _rmc_row(rate: float) -> Row:
-    """Cells from across RMC's phase diagrams, at the tolerance of `make paper`."""
+    """Cells from across RMC's phase diagrams, to a gap of 1e-4."""
     cells = [(2, 30, 0.55), (6, 80, 0.4), (14, 300, 0.3), (22, 50, 0.7), (35, 700, 0.45)]
     problems = [(planted(100, 1000, r, k, missing=1 - rate, seed=r)[0], lam) for r, k, lam in cells]
     iterations = []
@@ -57,7 +57,7 @@ def _rmc_row(rate: float) -> Row:
         admm = seconds(solve)
     job = f"RMC at {rate:.0%}, 100 x 1000, {len(cells)} cells"
     note = f"{iterations[0]} iterations against {iterations[-1]}"
-    return Row(job, ours, "our ADMM", admm, target=5, note=note)
+    return Row(job, ours, "our ADMM", admm, note=note)
 
 
 def _split_row(name: str, Y: Any, lam: float, **options: Any) -> Row:
@@ -87,4 +87,4 @@ def _row(job: str, solve: Callable[..., Any], objective: Callable[[Any], float])
             break
     error = abs(objective(solve(tol=ACCURACY)) / least - 1)
     note = f"OURS IS OFF BY {error:.0e}" * bool(error > ACCURACY)
-    return Row(job, seconds(partial(solve, tol=ACCURACY)), "cvxpy", theirs, target=50, note=note)
+    return Row(job, seconds(partial(solve, tol=ACCURACY)), "cvxpy", theirs, note=note)

@@ -111,7 +111,9 @@ def read_runs(folder: Path) -> list[Run]:
         (_read_archive if is_archive(place) else _read_run)(place, os.path.relpath(place, folder))
         for place in sorted(places)
     ]
-    runs.sort(key=lambda run: (SIZES.index(run.config.size.name), run.evidence.trials), reverse=True)
+    runs.sort(
+        key=lambda run: (SIZES.index(run.config.size.name), run.evidence.trials), reverse=True
+    )
     runs.sort(key=lambda run: (run.config.name != "phase_acos", run.config.name))
     return runs
 

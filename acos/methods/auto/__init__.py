@@ -18,7 +18,7 @@ from acos.stats.spatial import Grid, check_grid
 
 __all__ = ["FALSE_ALARMS", "REVISION", "Model", "auto", "fit_model", "scan", "threshold"]
 
-REVISION = 3
+REVISION = 4
 FALSE_ALARMS = 0.01
 NOT_LOW_RANK = (
     "The data are not close to low rank. A flag means that a point lies beyond the data's own "

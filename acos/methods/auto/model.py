@@ -15,7 +15,8 @@ from acos.methods.auto.views import Distances, Views, fit_views
 from acos.stats.tails import MAX_EXPECTED, TAIL_SHARE, Tail, fit_tail, is_light
 from acos.typing import Flags, Floats
 
-MAX_INDEX = 10, 6  # of the tails of `local` and `tangent`: at a cloud's edge, density falls fast
+MAX_INDEX = 30, 10  # of the tails of `local` and `tangent`: at a cloud's edge, density falls fast
+EDGE = 0.99  # the share of the points within a cloud's edge
 WEIGHTS = 0.5, 0.5, 0.2, 1, 0.7, 0.7, 0.5  # by which each view's p-value is divided
 GAUSSIAN_SCALE = 0.3  # over sqrt(d): about the tail scale of the log length of d Gaussians
 MAX_DIMENSIONS = 16  # but for the orthogonal one, no distance is trusted to concentrate further
@@ -43,6 +44,8 @@ class Model:
     """In the order of `Distances`."""
     tests: float
     """The number of independent tests that the correlated views amount to."""
+    edge: float = np.inf
+    """The Mahalanobis distance past which the points thin out by a power law, if they do."""
 
     @property
     def rank(self) -> int:
@@ -63,7 +66,7 @@ class Model:
 
     def score(self, M: Floats) -> Floats:
         """-log10 of each point's p-value; NaN if it has too few entries."""
-        return self.combine(*_distances(self.views, self.keys, M))
+        return self.combine(*_within(self.edge, _distances(self.views, self.keys, M)))
 
     def combine(self, *distances: Floats) -> Floats:
         """The score from the first few views, or all: p = 1 - (1 - least p)^tests (Sidak 1967)."""
@@ -107,10 +110,13 @@ def fit_sample(
     if np.count_nonzero(known) < 2:
         raise InputError("at least 2 points must have more entries than the rank")
     tails = _fit_tails(views, distances, sample.weights, known)
+    is_heavy = tails[3].power == 0 and not views.linear.fit.has_noise_floor
+    edge = float(np.quantile(distances.mahalanobis[known], EDGE) or np.inf) if is_heavy else np.inf
+    distances = _within(edge, distances)
     least = np.exp(-_surprisal(tails, distances))[known]
     decile = np.quantile(least[least >= min(MAX_EXPECTED / len(least), least.max())], TAIL_SHARE)
     tests = np.log1p(-TAIL_SHARE) / np.log1p(-np.clip(decile, TAIL_SHARE / len(tails), TAIL_SHARE))
-    model = Model(sample.keys, views, tails, float(tests))
+    model = Model(sample.keys, views, tails, float(tests), edge)
     return Fitted(model, np.append(model.combine(*distances), np.nan)[sample.places])
 
 
@@ -174,6 +180,13 @@ def _distances(views: Views, keys: np.ndarray, M: Floats) -> Distances:
     step = max(BLOCK_ENTRIES // len(M), min(MIN_BLOCK, 2**22 // len(M)), 1)
     spans = [slice(start, start + step) for start in range(0, max(M.shape[1], 1), step)]
     return Distances(*np.hstack(map_blocks(measure, spans)))
+
+
+def _within(edge: float, distances: Distances) -> Distances:
+    """In a Pareto tail the spacing grows with the radius, so that much isolation is usual."""
+    spacing = np.maximum(distances.mahalanobis / edge, 1)
+    tangent = np.maximum(distances.tangent / spacing, 1)
+    return distances._replace(local=distances.local / spacing, tangent=tangent)
 
 
 def _surprisal(tails: tuple[Tail, ...], distances: tuple[Floats, ...]) -> Floats:

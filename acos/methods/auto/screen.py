@@ -9,12 +9,14 @@ import numpy as np
 from acos.methods.auto.model import Model
 from acos.methods.auto.sample import MAX_POINTS
 from acos.methods.auto.views import subspace_distances
+from acos.seeds import stream
 from acos.sensing import CountingSensor
 from acos.sensing.stored import ArraySensor
 from acos.stats.projection import squared_lengths
 from acos.typing import Floats
 
 MAX_CLEARED = 3.0  # the score up to which the screen's word is taken
+PROBES, MAX_PROBE_SCORE = 64, 4.5
 MIN_SPARSE_FEATURES = 1000  # with fewer, blocks are made dense and every view is taken
 MIN_COMPILED_ENTRIES = 2**26  # from which a compiled loop and a progress bar are worth importing
 MAX_COMPILED_RANK = 24  # above it, BLAS is faster
@@ -32,12 +34,12 @@ class Screen(NamedTuple):
 
 
 def choose_screen(model: Model, sensor: CountingSensor) -> Screen | None:
-    """None unless the matrix is stored and long, and either has a noise floor or is sparse."""
+    """None unless the matrix is stored and long, and either one flat cloud or sparse."""
     storage, (n1, n2) = sensor.storage, sensor.shape
     if storage is None or n2 <= MAX_POINTS:
         return None
     sparse = storage.sparse and n1 >= MIN_SPARSE_FEATURES
-    if not (sparse or model.views.linear.fit.has_noise_floor):
+    if not (sparse or _is_one_cloud(model)):
         return None
     scaling, factors = model.views.linear.scaling, model.views.linear.fit.typical.model
     with np.errstate(all="ignore"):
@@ -90,6 +92,20 @@ def choose_screen(model: Model, sensor: CountingSensor) -> Screen | None:
     if large and storage.row_major_floats and len(directions) <= MAX_COMPILED_RANK:
         return screen(from_rows, WIDTH)
     return screen(from_dense, storage.block_width)
+
+
+def _is_one_cloud(model: Model) -> bool:
+    """Whether there is a noise floor, and no void within the subspace, as between clusters.
+
+    The screen takes the points for Gaussian, so draws from that Gaussian must pass every view.
+    """
+    scaling, fit = model.views.linear.scaling, model.views.linear.fit
+    if not fit.has_noise_floor:
+        return False
+    factors, rng = fit.typical.model, stream(0, "probes")
+    T = rng.standard_normal((len(factors.eigenvalues), PROBES))
+    A = (factors.axes * np.sqrt(factors.eigenvalues.clip(0))) @ T
+    return not np.any(model.score(scaling.restore(factors.restore(A))) > MAX_PROBE_SCORE)
 
 
 def _read_only(array: Any) -> Floats:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import tifffile
+from imagecodecs import png_encode
 from PIL import Image, ImageOps
 
 from acos.imaging.files import read_image
@@ -18,3 +19,11 @@ def test_a_tiff_is_read_as_displayed_with_all_its_bits(tmp_path, stored, orienta
     shown.getexif()[274] = orientation
     expected = np.atleast_3d(ImageOps.exif_transpose(shown))
     np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), expected)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_a_png_is_read_with_all_its_bits(tmp_path, channels):
+    colours = PIXELS[..., : 1 if channels < 3 else 3].astype(np.uint16)
+    opaque = np.full((6, 9, 1 - channels % 2), 65535, np.uint16)
+    (tmp_path / "a.png").write_bytes(png_encode(np.dstack([colours, opaque])))
+    np.testing.assert_array_equal(read_image(tmp_path / "a.png"), colours)

@@ -51,7 +51,7 @@ def archive(header):
         (lambda file: pickle.dump(OutlierDetector(), file), "not a model"),
         (lambda file: np.savez(file, X=np.eye(2)), "not a model"),
         (lambda file: np.savez(file, acos_model=np.array([{}])), "damaged"),
-        (archive({"format": 2}), "format 2.*newer"),
+        (archive({"format": 3}), "format 3.*newer"),
         (archive({"format": 1, "model": {"class": "Path", "fields": {}}}), "damaged"),
         (archive({"format": 1, "model": 3, "settings": {}}), "damaged"),
     ],

@@ -159,3 +159,15 @@ def test_clean_skewed_features_are_not_flagged(rng):
     assert flagged(rng.geometric(0.55, (5000, 1)) - 1) == set()
     assert flagged(amounts) == set()
     assert flagged(np.c_[amounts[:, :2], amounts[:, 2] * (rng.random(2000) < 0.15)]) == set()
+
+
+def test_a_point_between_clusters_is_found_in_a_long_table_too(rng):
+    centres = 100 * np.eye(4)
+    V = centres[rng.integers(4, size=12_000)] + rng.normal(size=(12_000, 4))
+    V[7] = centres[:2].mean(axis=0)
+    assert flagged(V @ rng.normal(size=(4, 40)) + rng.normal(0, 0.01, (12_000, 40))) == {7}
+
+
+def test_heavy_tails_alone_seldom_raise_a_flag():
+    rng = np.random.default_rng(0)
+    assert sum(bool(flagged(rng.standard_t(3, (300, 4)))) for _ in range(60)) <= 2

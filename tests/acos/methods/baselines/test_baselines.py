@@ -131,3 +131,10 @@ def test_says_when_it_stopped_early(method):
 def test_refuses_what_it_cannot_do(method, options, message):
     with pytest.raises(acos.InputError, match=message):
         acos.locate(planted(missing=0.1).M, method, **options)
+
+
+@pytest.mark.parametrize("method", ["fms", "ransac", "spca", "tyler", "rx", "sacos"])
+def test_copies_of_a_point_do_not_set_the_noise_level(method):
+    M, outliers = composed(sigma=0.03, duplicates=0.55, seed=1)
+    options = {} if method == "rx" else {"rank": 5}
+    assert acos.locate(M, method, m=30, seed=1, **options).outliers.tolist() == outliers.tolist()
