@@ -37,7 +37,7 @@ reference: $(READY) ## renew outputs/reference from the runs of `make paper`
 
 # The tables come from outputs/reference. COG=--check fails on one that is stale.
 docs: .venv/docs ## renew the docs' tables, and build the site in build/docs
-	$(BIN)/cog $(COG) -I docs -p 'from tables import *' --verbosity=1 $$(grep -l '\[\[\[cog' docs/*.md)
+	$(BIN)/cog $(COG) -P -I docs -p 'from tables import *' --verbosity=1 $$(grep -l '\[\[\[cog' docs/*.md)
 	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --doctree-dir build/doctrees docs build/docs
 	@echo build/docs/index.html
 

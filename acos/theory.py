@@ -38,7 +38,7 @@ class Design:
 
 
 def incoherence(L: Any, rank: int | None = None) -> float:
-    """The least mu with max_i |V^T e_i|^2 <= mu r / n_L, where L = U S V^T has rank r.
+    """The least mu with ``max_i |V^T e_i|^2 <= mu r / n_L``, where L = U S V^T has rank r.
 
     n_L counts the nonzero columns (Li and Haupt 2015).
 

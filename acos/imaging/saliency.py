@@ -45,15 +45,17 @@ def saliency_map(
 
         "auto" : centre
             Measures the mean colours of coarse cells, at most 4.5% as many numbers as there are
-            pixels, and scores their contrast with the border and the surround [1]_.
+            pixels, and scores their contrast with the border and the surround.
         "acos" : rate, block, filter, blur
+            The outlier scores of `locate`, on a matrix with a 10 x 10 patch in each column.
         "sacos", "rmc" : rate, filter, blur
+            Likewise.
         "op" : filter, blur
-            The outlier scores of `locate`, on a matrix with a 10 x 10 patch in each column [2]_.
+            Likewise, from every pixel.
         "projection" : filter, blur
-            The control for those four: |phi . patch|, for one random phi that sums to zero.
+            The control for those four: abs(phi . patch), for one random phi that sums to zero.
         "gbvs"
-            Graph-based visual saliency, from every pixel [3]_.
+            Graph-based visual saliency, from every pixel.
 
         Your own, or its path "module:function", maps an H x W x 1 or H x W x 3 array to a grid
         of scores.
@@ -77,10 +79,10 @@ def saliency_map(
 
     References
     ----------
-    .. [1] After Wei, Wen, Zhu and Sun 2012, "Geodesic saliency using background priors".
-    .. [2] Li and Haupt 2015, "Identifying outliers in large matrices via randomized adaptive
-       compressive sampling".
-    .. [3] Harel, Koch and Perona 2006, "Graph-based visual saliency".
+    "auto" is after Wei, Wen, Zhu and Sun 2012, "Geodesic saliency using background priors".
+    The patches are from Li and Haupt 2015, "Identifying outliers in large matrices via randomized
+    adaptive compressive sampling".
+    GBVS is by Harel, Koch and Perona 2006, "Graph-based visual saliency".
 
     Examples
     --------

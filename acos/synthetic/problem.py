@@ -51,7 +51,7 @@ class Problem:
     def sensor(self) -> Any:
         """What a method is handed: M itself, or with `readout` a new simulated instrument.
 
-        That returns a^T M b + readout |a| |b| z for each measurement, with z standard normal.
+        That returns ``a^T M b + readout |a| |b| z`` for each measurement, with z standard normal.
         Every instrument of one problem draws the same sequence of z.
         """
         return Instrument(self.M, self.readout, self.seed) if self.readout else self.M

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from acos.errors import InputError
@@ -104,8 +105,15 @@ def own_figures(study: Study) -> list[str]:
 
 
 def _as_csv(summary: pd.DataFrame) -> bytes:
-    text = summary.select_dtypes(exclude="number").map(as_text)
-    return summary.assign(**text).to_csv(index=False, float_format="%.6g").encode()
+    """Each distinct value is formatted once: pandas would take seconds over a full-size summary."""
+
+    def written(column: pd.Series) -> np.ndarray:
+        codes, values = pd.factorize(column)
+        texts = map("{:.6g}".format if column.dtype.kind == "f" else as_text, values.tolist())
+        return np.array([*texts, ""], object)[codes]
+
+    columns = {name: written(column) for name, column in summary.items()}
+    return pd.DataFrame(columns, dtype=object).to_csv(index=False).encode()
 
 
 def _digest(study: Study, table: pd.DataFrame, folder: Path, summary: bytes) -> str:

@@ -48,7 +48,7 @@ def basis_pursuit(A: Any, y: Any, **options: Unpack[Options]) -> Sparse:
     y : array_like of shape (p,)
     **options
         `groups`, `tol`, `max_iter` and `solver`, as in `lasso_path`. With `groups` the objective
-        is sum_g |x_g|_2.
+        is ``sum_g |x_g|_2``.
 
     Returns
     -------
@@ -84,7 +84,7 @@ def lasso(A: Any, y: Any, weight: float, **options: Unpack[Options]) -> Sparse:
     A : array_like of shape (p, n)
     y : array_like of shape (p,)
     weight : float
-        At least 0; scikit-learn's `alpha` times p. From max |A^T y| upwards, x is zero.
+        At least 0; scikit-learn's `alpha` times p. From ``max |A^T y|`` upwards, x is zero.
     **options
         `groups`, `tol`, `max_iter` and `solver`, as in `lasso_path`.
 
@@ -130,7 +130,7 @@ def lasso_path(
     weights : array_like
         In any order. A weight of 0 gives the limit of small weights, which is basis pursuit.
     groups : array_like of shape (n,), optional
-        A label for each column. Without it each stands alone, and the penalty is |x|_1.
+        A label for each column. Without it each stands alone, and the penalty is ``|x|_1``.
     tol : float, default 1e-7
         The relative duality gap at which to stop.
     max_iter : int, default 10000
