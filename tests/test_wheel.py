@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -34,3 +35,10 @@ def test_the_wheel_holds_the_whole_tree_and_runs_outside_the_checkout(tmp_path):
     output = subprocess.check_output([sys.executable, "-c", run], cwd=tmp_path, env=environment)
     assert output.decode().startswith(str(site))
     assert (tmp_path / "run/phase_acos.png").exists()
+
+
+def test_a_checkout_is_whole_without_an_editable_install():
+    """-S leaves out the hook of the editable install."""
+    environment = {**os.environ, "PYTHONPATH": sysconfig.get_path("purelib")}
+    command = [sys.executable, "-S", "-m", "acos.experiments", "list"]
+    assert b"phase_acos" in subprocess.check_output(command, cwd=ROOT, env=environment)
