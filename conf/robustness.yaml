@@ -42,4 +42,4 @@ data:
   special rows: {model: composed, sigma: 0.03, constant_rows: 3, binary_rows: 1, total_row: true}
 metric: exact
 also_draw: ${sized:[],[separated],[separated,converged_but_wrong,auc]}
-size: {trials: "${sized:1,10,100}", trials_in_doubt: null}
+size: {trials: "${sized:1,10,50}", trials_in_doubt: null}

@@ -1,6 +1,6 @@
 study: scaling.Scaling
 title: Measurements that ACOS needs
-caption: The need grows steeply at higher ranks, more slowly than k, and hardly at all with the number of columns.
+caption: The fewest measurements that give the exact set nine times in ten, as each of n2, r and k grows.
 methods: {acos: {}}
 r: ${sized:[2,4],[1,2,4,8,16],[1,2,4,8,16]}
 k: ${sized:[10],[5,10,20,40,80],[5,10,20,40,80]}
