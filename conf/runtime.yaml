@@ -21,6 +21,6 @@ data:
     model: planted
     n1: ${sized:[30,60],[30,100,300,1000,3000],[30,100,300,1000,3000,10000,30000]}
 metric: seconds
-size: {trials: "${sized:1,3,5}"}
+size: {trials: "${sized:1,3,3}"}
 n_jobs: 1
 figure: {x: [n1, n2], log: [x, seconds]}
