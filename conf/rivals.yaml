@@ -14,6 +14,6 @@ methods:
 m: 30
 r: ${sized:[2,12],[1,4,8,12,16,20,24,28,32],'range(1,36,2)'}
 k: ${sized:[10,300],[10,40,70,100,200,300,400,500,600,700,800,900,980],[2,10,20,40,60,80,100,150,200,250,300,350,400,450,500,550,600,650,700,750,800,850,900,950,980]}
-size: {trials_in_doubt: "${sized:null,null,10}"}
+size: {trials_in_doubt: "${sized:null,null,20}"}
 also_draw: ${sized:[],[exact],[exact]}
 figure: {kind: boundary, x: r, y: k, best: [lam, columns]}
