@@ -17,6 +17,7 @@ from acos.typing import Flags, Floats
 
 MAX_INDEX = 30, 10  # of the tails of `local` and `tangent`: at a cloud's edge, density falls fast
 EDGE = 0.99  # the share of the points within a cloud's edge
+MAX_HEAVY_INDEX = 5  # of a Pareto tail that puts points far beyond that edge by itself
 WEIGHTS = 0.5, 0.5, 0.2, 1, 0.7, 0.7, 0.5  # by which each view's p-value is divided
 GAUSSIAN_SCALE = 0.3  # over sqrt(d): about the tail scale of the log length of d Gaussians
 MAX_DIMENSIONS = 16  # but for the orthogonal one, no distance is trusted to concentrate further
@@ -110,7 +111,9 @@ def fit_sample(
     if np.count_nonzero(known) < 2:
         raise InputError("at least 2 points must have more entries than the rank")
     tails = _fit_tails(views, distances, sample.weights, known)
-    is_heavy = tails[3].power == 0 and not views.linear.fit.has_noise_floor
+    radial = tails[Distances._fields.index("mahalanobis")]
+    is_heavy = radial.power == 0 and 1 / radial.scale < MAX_HEAVY_INDEX
+    is_heavy &= not views.linear.fit.has_noise_floor
     edge = float(np.quantile(distances.mahalanobis[known], EDGE) or np.inf) if is_heavy else np.inf
     distances = _within(edge, distances)
     least = np.exp(-_surprisal(tails, distances))[known]
