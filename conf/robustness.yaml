@@ -41,5 +41,5 @@ data:
   mixed units: {model: composed, sigma: 0.03, row_units: 1e6}
   special rows: {model: composed, sigma: 0.03, constant_rows: 3, binary_rows: 1, total_row: true}
 metric: exact
-also_draw: ${sized:[],[separated],[separated,converged_but_wrong,auc]}
+also_draw: ${sized:[],[separated],[separated,converged_but_wrong]}
 size: {trials: "${sized:1,10,50}", trials_in_doubt: null}

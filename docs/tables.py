@@ -57,7 +57,7 @@ def gallery(*names: str) -> None:
         print(f"\n### {run.config.title}\n\n{run.config.caption}\n")
         for path, _ in run.pictures:
             print(f"![{path.stem}](../outputs/reference/{run.place}/{path.name})\n")
-        files = [f"{path.stem}.pdf" for path, _ in run.pictures] + ["summary.csv.gz"]
+        files = [*sorted(x.name for x in (REFERENCE / run.place).glob("*.pdf")), "summary.csv.gz"]
         links = ", ".join(f"[{file}](../outputs/reference/{run.place}/{file})" for file in files)
         print(f"`make {run.config.name} SIZE=paper`: {links}")
     print()

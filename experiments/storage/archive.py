@@ -81,9 +81,12 @@ def write_archive(
     write_file(folder / RECORD, json.dumps({"format": FORMAT} | record._asdict(), indent=1) + "\n")
     for name, text in tables.items():
         write_file(folder / name, gzip.compress(text, mtime=0))
-    for name in (CELLS, *_pictures(footnotes)):
+    pictures = _pictures(footnotes)
+    if bytes in study.measures.values():  # a gallery's PDF is only its pixels again
+        pictures.discard(f"{study.config.name}.pdf")
+    for name in (CELLS, *pictures):
         write_file(folder / name, (run / name).read_bytes())
-    for name in _pictures(old) - _pictures(footnotes):
+    for name in _pictures(old) - pictures:
         (folder / name).unlink(missing_ok=True)
 
 
