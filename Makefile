@@ -4,7 +4,7 @@ ARGS ?=
 COG ?= -r
 BIN := .venv/bin
 READY := .venv/ready
-PAPER_MINUTES := 290
+PAPER_MINUTES := 253
 LOWEST := build/lowest
 PYTEST := pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 NAMES := $(sort $(basename $(notdir $(wildcard conf/*.yaml))))
