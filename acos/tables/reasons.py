@@ -56,10 +56,11 @@ class _Point:
         self.scores = {view: score for view, score in scores.items() if not np.isnan(score)}
 
     def reasons(self, cells: dict[int, list[Any]], most: int) -> list[Reason]:
-        """From the view in which the point scores highest, then from any other that flags it."""
+        """From the views that flag the point, a broken rule first; or else from its highest."""
         flags = {view for view, score in self.scores.items() if score > self.model.threshold}
         found: list[Reason] = []
-        for view in sorted(self.scores, key=lambda view: -self.scores[view]):
+        # A rule names its cell for certain, where a distance only suggests one.
+        for view in sorted(self.scores, key=lambda v: (v not in flags & {RULES}, -self.scores[v])):
             if found and view not in flags:
                 break
             if view == RULES:

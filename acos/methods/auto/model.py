@@ -19,6 +19,7 @@ MAX_INDEX = 30, 10  # of the tails of `local` and `tangent`: at a cloud's edge, 
 EDGE = 0.99  # the share of the points within a cloud's edge
 MAX_HEAVY_INDEX = 5  # of a Pareto tail that puts points far beyond that edge by itself
 WEIGHTS = 0.5, 0.5, 0.2, 1, 0.7, 0.7, 0.5  # by which each view's p-value is divided
+MAX_SPACING = 4  # times that at the edge: such tails seldom reach farther, and gross errors do
 GAUSSIAN_SCALE = 0.3  # over sqrt(d): about the tail scale of the log length of d Gaussians
 MAX_DIMENSIONS = 16  # but for the orthogonal one, no distance is trusted to concentrate further
 MAX_SIGMA_ERROR = 2  # the factor by which the noise may exceed what the user says
@@ -187,7 +188,7 @@ def _distances(views: Views, keys: np.ndarray, M: Floats) -> Distances:
 
 def _within(edge: float, distances: Distances) -> Distances:
     """In a Pareto tail the spacing grows with the radius, so that much isolation is usual."""
-    spacing = np.maximum(distances.mahalanobis / edge, 1)
+    spacing = np.clip(distances.mahalanobis / edge, 1, MAX_SPACING)
     tangent = np.maximum(distances.tangent / spacing, 1)
     return distances._replace(local=distances.local / spacing, tangent=tangent)
 
