@@ -14,6 +14,7 @@ from acos.stats.noise import noise_level
 from acos.stats.projection import lengths, orthogonal_distances, unit_columns
 from acos.stats.subspace import ROUNDING_ERROR, Scored, Subspace
 from acos.stats.tyler import MIN_DEVIATION
+from acos.stats.whitening import first_copies
 from acos.typing import Floats
 
 MAX_ENTRIES = 200_000_000  # a method holds about five copies of its sketch
@@ -58,10 +59,9 @@ def gap_rank(values: Floats, size: int) -> int:
 def score(basis: Floats, Y: Floats) -> Scored:
     """Distances from the span, against the noise that they show: the rule of SACOS."""
     distances, rounding = orthogonal_distances(basis, Y), ROUNDING_ERROR * lengths(Y)
-    inside, near = (
-        np.unique(rounding[distances.distance < factor * rounding]).size for factor in (0.1, 10)
-    )
-    near -= inside
+    first = first_copies(Y) == np.arange(Y.shape[1])
+    inside = np.count_nonzero(first & (distances.distance < rounding / 10))
+    near = np.count_nonzero(first & (distances.distance < rounding * 10)) - inside
     # Even a few columns show that there is no noise, unless they are only the tail of the rest.
     noiseless = inside > 2 * basis.shape[1] + 10 * near
     return Subspace(basis, 0.0 if noiseless else noise_level(distances)).score(Y)

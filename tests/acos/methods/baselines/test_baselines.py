@@ -138,3 +138,8 @@ def test_copies_of_a_point_do_not_set_the_noise_level(method):
     M, outliers = composed(sigma=0.03, duplicates=0.55, seed=1)
     options = {} if method == "rx" else {"rank": 5}
     assert acos.locate(M, method, m=30, seed=1, **options).outliers.tolist() == outliers.tolist()
+
+
+def test_columns_of_one_length_are_not_taken_for_copies():
+    M, outliers = planted(r=4, k=930, unit_columns=True)
+    assert acos.locate(M, "fms", rank=4).outliers.tolist() == outliers.tolist()
