@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from acos.experiments.reporting.claims import DIFFERS, verdicts
+from acos.experiments.reporting.claims import DIFFERS, listed, verdicts
 from acos.experiments.reporting.report import Run, read_runs
 from acos.experiments.studies.rates import best_of_each, best_over_lam
 
@@ -30,10 +30,6 @@ def _table(header, rows) -> None:
     for row in (header, ["---"] * len(header), *rows):
         print(f"| {' | '.join(map(str, row))} |")
     print()
-
-
-def _listed(values, style: str) -> str:
-    return ", ".join(format(value, style) for value in values)
 
 
 def _best_in_bold(values, style: str = ".3f") -> list[str]:
@@ -97,7 +93,7 @@ def checks() -> None:
 
     def reach(method: str, atoms: int) -> str:
         cells = dictionary[(dictionary["method"] == method) & (dictionary["atoms"] == atoms)]
-        return _listed(_largest_k(cells, "exact", (5, 50, 100)), "d")
+        return listed(_largest_k(cells, "exact", (5, 50, 100)), "d")
 
     _table(
         ["Check", "Expected", "Here"],
@@ -105,12 +101,12 @@ def checks() -> None:
             [
                 "ACOS: k at 50% success for r up to 5; p = 100, 200, 300",
                 "19, 49, 87 (the Donoho-Tanner curve)",
-                _listed(crossings, ".1f"),
+                listed(crossings, ".1f"),
             ],
             [
                 "ACOS: the highest rank for m = 10, 20, 30",
                 "m - 1",
-                _listed(easy.query("separated >= 0.5").groupby("m")["r"].max(), "d"),
+                listed(easy.query("separated >= 0.5").groupby("m")["r"].max(), "d"),
             ],
             ["OP: largest k at r = 5, 50, 100", "550, 350, 0", reach("op", 50)],
             ["The same with a dictionary of 50", "600, 450, 350", reach("dictionary OP", 50)],

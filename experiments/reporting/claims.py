@@ -74,12 +74,12 @@ def judge(claim: Claim, runs: list[Evidence]) -> Verdict:
     return unfit[0] if unfit else Verdict(claim, NOT_RUN)
 
 
-def _listed(values: Iterable[float], style: str = "g") -> str:
+def listed(values: Iterable[float], style: str = "g") -> str:
     return ", ".join(format(value, style) for value in values)
 
 
 def _shares(areas: Iterable[Estimate]) -> str:
-    return _listed((each.value for each in areas), ".0%")
+    return listed((each.value for each in areas), ".0%")
 
 
 def _parts(cells: pd.DataFrame, *axes: str) -> list[pd.DataFrame]:
@@ -99,7 +99,7 @@ def _reach(setting: str, limit: str, held: str, easy: str, run: Evidence) -> Fin
     cells = cells[cells[easy] <= cells[easy].quantile(0.25)]
     rates = cells.groupby([setting, limit])["success"].mean().reset_index()
     reach = rates[limit].where(rates["success"] >= 0.5, 0).groupby(rates[setting]).max()
-    measured = f"{limit} up to {_listed(reach)} for {setting} = {_listed(reach.index)}"
+    measured = f"{limit} up to {listed(reach)} for {setting} = {listed(reach.index)}"
     return Finding(all(a < b for a, b in pairwise(reach)), measured)
 
 
@@ -116,20 +116,20 @@ def _beats_rmc(method: str, max_k: int, run: Evidence) -> Finding:
     ours, theirs = _parts(own, "m", "p", "gamma"), _parts(rmc, "rate")
     used, rates = ([part["sampling_rate"].mean() for part in parts] for parts in (ours, theirs))
     if len(used) != len(rates) or not np.allclose(used, rates, rtol=0.1, atol=0):
-        raise NoVerdictError(f"it sampled {_listed(used, '.1%')}, and RMC {_listed(rates, '.1%')}")
-    return _ahead(ours, theirs, f"for RMC, at rates {_listed(rates, '.0%')}")
+        raise NoVerdictError(f"it sampled {listed(used, '.1%')}, and RMC {listed(rates, '.1%')}")
+    return _ahead(ours, theirs, f"for RMC, at rates {listed(rates, '.0%')}")
 
 
 def _dictionary_helps(run: Evidence) -> Finding:
     known, plain = (_parts(run.cells(name), "atoms") for name in ("dictionary OP", "op"))
-    atoms = _listed(part["atoms"].iloc[0] for part in known)
+    atoms = listed(part["atoms"].iloc[0] for part in known)
     return _ahead(known, plain, f"without the dictionary, for d = {atoms}")
 
 
 def _extends(method: str, axis: str, run: Evidence) -> Finding:
     cells = _parts(run.cells(method), "m")[-1]
     areas, levels = [area(part) for part in _parts(cells, axis)], sorted(set(cells[axis]))
-    measured = f"success on {_shares(areas)} of the grid at {axis} = {_listed(levels)}"
+    measured = f"success on {_shares(areas)} of the grid at {axis} = {listed(levels)}"
     return Finding(areas[0].exceeds(0.1), f"{measured} (m = {cells['m'].max():g})")
 
 
@@ -139,7 +139,7 @@ def _groups_help(run: Evidence) -> Finding:
     )
     return Finding(
         bool(grouped.iloc[-1] <= 0.8 * min(grouped.iloc[0], plain.min())),
-        f"p = {_listed(grouped)} for B = {_listed(grouped.index)}; plain l1 needs "
+        f"p = {listed(grouped)} for B = {listed(grouped.index)}; plain l1 needs "
         f"{plain.min():g} to {plain.max():g}",
     )
 
